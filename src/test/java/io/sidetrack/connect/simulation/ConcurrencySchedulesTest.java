@@ -228,6 +228,22 @@ class ConcurrencySchedulesTest extends ScriptedScheduleBase {
   }
 
   @Test
+  void aPausedTaskCarriesOutRequestsAlthoughABatchWaitsForAStart() {
+    givenSubtasks();
+    RecordAddress dead = sendDeadLetter("bad");
+    sim.startMs = 400;
+    RecordAddress waiting = sim.send("k", RecordKind.GOOD);
+    sim.runFor(100);
+    sim.paused = true;
+    sim.operator.discard(dead);
+
+    awaitClosed(dead);
+    assertThat(putTimes(waiting)).isEmpty();
+    sim.paused = false;
+    awaitDelivered(waiting);
+  }
+
+  @Test
   void aPausedTaskTakesTheResultsOfItsCallsAndCarriesOutRequests() {
     givenSubtasks();
     RecordAddress dead = sendDeadLetter("bad");

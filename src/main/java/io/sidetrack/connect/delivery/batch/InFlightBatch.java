@@ -136,17 +136,27 @@ final class InFlightBatch<R> {
    */
   void pollResult() {
     Put<R> put = current;
-    if (put == null
-        || put.lost
-        || (context.isPaused() && !put.inCall)
-        || !context.isDueElseWakeAt(nextCheckAt)
-        || !stalls.mayWrite()) {
+    if (put == null || put.lost) {
       return;
     }
-    if (put.batch.isEmpty()) {
-      ask(put, sink::stopUnconfirmedWrites);
-    } else {
-      ask(put, context.isPaused() ? sink::pollWithoutPutting : sink::putOrPollConfirmation);
+    if (context.isPaused() && !put.inCall) {
+      giveUpUnlessPut();
+    } else if (context.isDueElseWakeAt(nextCheckAt) && stalls.mayWrite()) {
+      if (put.batch.isEmpty()) {
+        ask(put, sink::stopUnconfirmedWrites);
+      } else {
+        ask(put, context.isPaused() ? sink::pollWithoutPutting : sink::putOrPollConfirmation);
+      }
+    }
+  }
+
+  /** A batch that only waits for a start must not keep operators' requests waiting in a pause. */
+  private void giveUpUnlessPut() {
+    if (!sink.wasLastBatchPut()) {
+      log.debug(
+          "The connector is paused, so the batch that waits for the sink's start is given up");
+      current = null;
+      listener.onAnswer(false);
     }
   }
 
