@@ -547,6 +547,7 @@
           </systemPropertyVariables>
           <environmentVariables>
             <SIDETRACK_OPTS>-XX:TieredStopAtLevel=1</SIDETRACK_OPTS>
+            <SIDETRACK_CACHE_DIR>${project.build.directory}/cache</SIDETRACK_CACHE_DIR>
           </environmentVariables>
           <!-- The rig starts these tests only as the processors have time for them. -->
           <properties>

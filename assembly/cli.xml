@@ -12,6 +12,16 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <source>libexec/class-archive</source>
+      <outputDirectory>libexec</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
+      <source>libexec/cli.classlist</source>
+      <outputDirectory>libexec</outputDirectory>
+      <fileMode>0644</fileMode>
+    </file>
+    <file>
       <source>${project.build.directory}/sbom.cdx.json</source>
       <outputDirectory>doc</outputDirectory>
       <fileMode>0644</fileMode>
