@@ -4,6 +4,7 @@ import com.sun.management.OperatingSystemMXBean;
 import io.sidetrack.connect.bench.RatioSuite.Size;
 import io.sidetrack.connect.rig.Broker;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -53,6 +54,7 @@ public final class Bench implements Callable<Integer> {
     SUITES.put("console", new ConsoleSuite());
     SUITES.put("converter", new ConverterSuite());
     SUITES.put("cli", new CliSuite());
+    SUITES.put("cli-bulk", new CliBulkSuite());
   }
 
   @Spec private CommandSpec command;
@@ -80,6 +82,12 @@ public final class Bench implements Callable<Integer> {
 
   @Option(names = "--scale", description = "Multiplies record counts and waits. Default: 1.")
   private double scale = 1;
+
+  @Option(
+      names = "--first-release",
+      paramLabel = "ZIP",
+      description = "The CLI's archive of release 0.1.0. Default: one built from git's history.")
+  private Path firstRelease;
 
   @Option(names = "--jfr", description = "Profile the worker's timed runs into target/bench.")
   private boolean jfr;
@@ -111,7 +119,7 @@ public final class Bench implements Callable<Integer> {
       throw new ParameterException(command.commandLine(), "--rounds and --scale must be above 0");
     }
     System.out.println(setting());
-    BenchEnvironment environment = new BenchEnvironment(rounds, runs, scale, jfr);
+    BenchEnvironment environment = new BenchEnvironment(rounds, runs, scale, firstRelease, jfr);
     List<String> failed = new ArrayList<>();
     for (String name : chosen) {
       Instant start = Instant.now();

@@ -28,16 +28,19 @@ final class BenchEnvironment {
   private final Integer rounds;
   private final List<String> runs;
   private final double scale;
+  private final Path firstRelease;
   private final boolean jfr;
   private int serial;
   private LocalBroker broker;
   private Worker worker;
   private Database database;
 
-  BenchEnvironment(Integer rounds, List<String> runs, double scale, boolean jfr) {
+  BenchEnvironment(
+      Integer rounds, List<String> runs, double scale, Path firstRelease, boolean jfr) {
     this.rounds = rounds;
     this.runs = runs;
     this.scale = scale;
+    this.firstRelease = firstRelease;
     this.jfr = jfr;
   }
 
@@ -53,6 +56,11 @@ final class BenchEnvironment {
   /** Whether {@code --runs} is absent, or names a word of the label. */
   boolean isChosen(String label) {
     return runs.isEmpty() || Stream.of(label.split(",? ")).anyMatch(runs::contains);
+  }
+
+  /** The CLI's archive of release 0.1.0. */
+  Path firstRelease() {
+    return firstRelease == null ? FirstRelease.buildCliArchive(this) : firstRelease;
   }
 
   int scaledSize(int usual) {
