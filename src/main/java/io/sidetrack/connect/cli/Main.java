@@ -30,9 +30,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /**
@@ -43,9 +41,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
  * output holds only the command's result.
  */
 @Command(
-    name = "sidetrack",
-    description = "Understand, correct and replay the records that a Kafka Connect sink refused.",
-    synopsisSubcommandLabel = "COMMAND",
     subcommands = {
       StatusCommand.class,
       ListCommand.class,
@@ -62,37 +57,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       UnwrapCommand.class,
       ConsoleCommand.class,
     })
-public final class Main {
-  private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";
-
-  @Option(
-      names = {"-h", "--help"},
-      usageHelp = true,
-      scope = ScopeType.INHERIT,
-      description = "Show this help.")
-  boolean help;
-
-  @Option(names = "--version", versionHelp = true, description = "Show the version.")
-  boolean version;
-
-  private boolean verbose;
-
-  /**
-   * A class that is loaded while the options are parsed, such as a command or a mixin, must not
-   * have a static logger. SLF4J reads the log level only once, when the first logger is created, so
-   * such a logger would fix the level before --verbose could set it.
-   */
-  @Option(
-      names = "--verbose",
-      scope = ScopeType.INHERIT,
-      description = "Show the Kafka clients' log, and stack traces.")
-  void setVerbose(boolean on) {
-    verbose = on;
-    if (on) {
-      System.setProperty(LOG_LEVEL, "info");
-    }
-  }
-
+public final class Main extends RootCommand {
   public static void main(String[] args) {
     System.getProperties().putIfAbsent(LOG_LEVEL, "off");
     PrintWriter out = new PrintWriter(System.out, false, UTF_8);
@@ -102,9 +67,8 @@ public final class Main {
 
   /** Runs one command line, and returns its exit code. */
   public static int run(PrintWriter out, PrintWriter err, String... args) {
-    Main main = new Main();
     CommandLine line =
-        new CommandLine(main)
+        commandLineFor(args)
             .setOut(out)
             .setErr(err)
             .setExpandAtFiles(false)
@@ -112,7 +76,7 @@ public final class Main {
             .setUsageHelpWidth(100)
             .setUsageHelpLongOptionsMaxWidth(32)
             .setParameterExceptionHandler((e, given) -> reportUsageError(e, given.length == 0))
-            .setExecutionExceptionHandler((e, command, parsed) -> main.reportFailure(e, command));
+            .setExecutionExceptionHandler((e, command, parsed) -> reportFailure(e, command));
     line.getCommandSpec().version("sidetrack " + Version.CURRENT);
     try {
       return line.execute(args);
@@ -123,6 +87,19 @@ public final class Main {
       out.flush();
       err.flush();
     }
+  }
+
+  /**
+   * Picocli inspects every subcommand that it is given, which is a large part of a short command's
+   * time. So if the first argument names a subcommand, the others are left out.
+   */
+  private static CommandLine commandLineFor(String... args) {
+    for (Class<?> subcommand : Main.class.getAnnotation(Command.class).subcommands()) {
+      if (args.length > 0 && subcommand.getAnnotation(Command.class).name().equals(args[0])) {
+        return new CommandLine(new RootCommand()).addSubcommand(subcommand);
+      }
+    }
+    return new CommandLine(new Main());
   }
 
   private static int reportUsageError(ParameterException e, boolean noArguments) {
@@ -141,9 +118,10 @@ public final class Main {
     return ExitCode.BAD_INPUT;
   }
 
-  private int reportFailure(Exception e, CommandLine command) {
+  private static int reportFailure(Exception e, CommandLine command) {
+    RootCommand root = command.getCommandSpec().root().commandLine().getCommand();
     command.getOut().flush();
-    if (verbose) {
+    if (root.isVerbose()) {
       command.getErr().println(TerminalEscaper.escapeBlock(Throwables.getStackTraceAsString(e)));
     }
     if (e instanceof BadInputException

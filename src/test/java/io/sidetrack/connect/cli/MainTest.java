@@ -2,6 +2,8 @@ package io.sidetrack.connect.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +13,16 @@ import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 
 class MainTest {
+  /** A subcommand that comes first is parsed without the others. */
+  @Test
+  void aSubcommandHasTheSameHelpWhetherOrNotItComesFirst() {
+    for (String name : new CommandLine(new Main()).getSubcommands().keySet()) {
+      assertThat(outputOf(name, "--help"))
+          .contains("sidetrack " + name, "--verbose")
+          .isEqualTo(outputOf("--verbose=false", name, "--help"));
+    }
+  }
+
   /** Such a logger would fix the log level before {@code --verbose} could raise it. */
   @Test
   void noCommandOrMixinHasALogger() {
@@ -29,5 +41,11 @@ class MainTest {
             .noneMatch(Logger.class::equals);
       }
     }
+  }
+
+  private static String outputOf(String... arguments) {
+    StringWriter out = new StringWriter();
+    Main.run(new PrintWriter(out), new PrintWriter(out), arguments);
+    return out.toString();
   }
 }
