@@ -1,2 +1,5 @@
-/** Checks of what the build ships: the Hub archive, the CLI archive and the compose file. */
+/**
+ * Checks of what the build ships: the Hub archive, the CLI archive with its launcher, and the
+ * compose file.
+ */
 package io.sidetrack.connect.packaging;
