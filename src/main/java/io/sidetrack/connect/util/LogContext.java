@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.Map;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.Supplier;
 import org.slf4j.MDC;
 
 /**
@@ -11,20 +12,36 @@ import org.slf4j.MDC;
  * id there, and a line that is logged on any other thread would lack them.
  */
 public final class LogContext {
-  private final Map<String, String> entries = currentEntries();
+  private final Map<String, String> entries;
 
-  private LogContext() {}
+  private LogContext(Map<String, String> entries) {
+    this.entries = entries;
+  }
 
   public static LogContext ofCurrentThread() {
-    return new LogContext();
+    return new LogContext(currentEntries());
+  }
+
+  /** Returns the context for work that is done for several tasks. */
+  public static LogContext empty() {
+    return new LogContext(Map.of());
   }
 
   /** Runs the work in this context, and then gives the calling thread its own context back. */
   public void run(Runnable work) {
+    call(
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
+  /** Like {@link #run}, for work that has a result. */
+  public <T> T call(Supplier<T> work) {
     Map<String, String> callers = currentEntries();
     MDC.setContextMap(entries);
     try {
-      work.run();
+      return work.get();
     } finally {
       MDC.setContextMap(callers);
     }

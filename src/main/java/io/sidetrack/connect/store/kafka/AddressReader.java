@@ -1,6 +1,6 @@
 package io.sidetrack.connect.store.kafka;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
@@ -8,20 +8,17 @@ import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
@@ -31,9 +28,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads single records by topic, partition and offset. The reader remembers its position in each
- * partition between calls, so reading ascending offsets takes one pass over the partition. It is
- * not thread-safe.
+ * Reads single records by topic, partition and offset, with a consumer that it borrows for each
+ * call. It is not thread-safe.
  *
  * <p>A record is reported as missing only when Kafka shows that it is gone: its offset is outside
  * the partition's range, a later offset was read in its place, or its topic was deleted. A broker
@@ -41,49 +37,24 @@ import org.slf4j.LoggerFactory;
  */
 public final class AddressReader implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(AddressReader.class);
-  private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
-
-  /**
-   * If the next wanted record is at most this many offsets ahead, the reader reads and discards the
-   * records in between. That is cheaper than a seek and a new fetch.
-   */
-  private static final int MAX_RECORDS_TO_READ_PAST = 2000;
-
-  private static final int MAX_CURSORS = 8;
-  private static final int EMPTY_POLLS_PER_CHECK = 5;
 
   private final ClusterAdmin cluster;
   private final KafkaClientFactory clients;
   private final Duration missingTopicGrace;
-  private final Consumer<byte[], byte[]> consumer;
-
-  /** In access order, so that the least recently read partition is evicted first. */
-  private final Map<TopicPartition, PartitionCursor> cursors = new LinkedHashMap<>(16, 0.75f, true);
+  private final ClientPool<CursorConsumer>.Borrower borrower;
+  private final Map<TopicPartition, Instant> missingSince = new HashMap<>();
 
   /**
-   * Creates a reader with its own consumer.
+   * Creates a reader.
    *
    * @param missingTopicGrace how long a topic must have been missing before its records are
    *     reported as missing
    */
-  public AddressReader(
-      ClusterAdmin cluster, KafkaClientFactory clients, Duration missingTopicGrace) {
+  public AddressReader(ClusterAdmin cluster, Duration missingTopicGrace) {
     this.cluster = cluster;
-    this.clients = clients;
+    this.clients = cluster.clients();
     this.missingTopicGrace = missingTopicGrace;
-    // Callers only know the addresses of committed records, so read_uncommitted is safe, and
-    // another writer's open transaction cannot delay a read. The short fetch wait keeps a fetch at
-    // the end of the partition from delaying the next read.
-    this.consumer =
-        clients.newConsumer(
-            "fetcher",
-            Map.of(
-                "isolation.level",
-                "read_uncommitted",
-                "fetch.max.wait.ms",
-                5,
-                "max.poll.records",
-                500));
+    this.borrower = clients.pools().fetchers().newBorrower();
   }
 
   /**
@@ -125,16 +96,36 @@ public final class AddressReader implements AutoCloseable {
           .computeIfAbsent(address.topicPartition(), partition -> new TreeSet<>())
           .add(address.offset());
     }
-    FetchResult result = new FetchResult(maxBytes, System.nanoTime() + timeout.toNanos());
-    wanted.forEach(
-        (partition, offsets) -> {
-          try {
-            readPartition(partition, offsets, result);
-          } catch (KafkaException e) {
-            throw translateReadError(partition, e);
-          }
-        });
-    return result.found;
+    var loan = borrowConsumerFor(wanted.keySet());
+    try {
+      FetchResult result = new FetchResult(maxBytes, System.nanoTime() + timeout.toNanos());
+      wanted.forEach(
+          (partition, offsets) -> {
+            try {
+              readPartition(loan.client(), partition, offsets, result);
+            } catch (KafkaException e) {
+              throw translateReadError(partition, e);
+            }
+          });
+      loan.giveBack();
+      return result.found;
+    } catch (RuntimeException | Error e) {
+      loan.discard();
+      throw e;
+    }
+  }
+
+  private ClientPool<CursorConsumer>.Loan borrowConsumerFor(Set<TopicPartition> partitions) {
+    Set<String> topics = partitions.stream().map(TopicPartition::topic).collect(toSet());
+    Map<String, String> topicIds = new HashMap<>(cluster.topicIds(topics));
+    topics.forEach(topic -> topicIds.putIfAbsent(topic, ""));
+    var loan = borrower.borrow();
+    while (!loan.client().acceptTopicIds(topicIds)) {
+      log.debug("One of {} was deleted or re-created, so its records are read afresh", topics);
+      loan.discard();
+      loan = borrower.borrow();
+    }
+    return loan;
   }
 
   /**
@@ -143,12 +134,15 @@ public final class AddressReader implements AutoCloseable {
    * records, so that the other partitions get their turn.
    */
   private void readPartition(
-      TopicPartition partition, NavigableSet<Long> offsets, FetchResult result) {
+      CursorConsumer consumer,
+      TopicPartition partition,
+      NavigableSet<Long> offsets,
+      FetchResult result) {
     while (!offsets.isEmpty() && result.hasBytesAndTimeLeft()) {
       long offset = offsets.first();
-      PartitionCursor cursor = positionCursorAt(partition, offset);
-      ConsumerRecord<byte[], byte[]> record = cursor.skipTo(offset);
+      ConsumerRecord<byte[], byte[]> record = consumer.read(partition, offset, result.deadline);
       if (record != null) {
+        missingSince.remove(partition);
         offsets.remove(offset);
         RecordAddress address = new RecordAddress(partition, offset);
         if (record.offset() == offset) {
@@ -160,57 +154,10 @@ public final class AddressReader implements AutoCloseable {
               record.offset());
           result.add(address, null);
         }
-      } else if (!pollIntoBuffer(partition, cursor)) {
-        if (!reportMissingRecords(partition, cursor, offsets, result)) {
-          return;
-        }
+      } else if (!reportMissingRecords(partition, offsets, result)) {
+        return;
       }
     }
-  }
-
-  private PartitionCursor positionCursorAt(TopicPartition partition, long offset) {
-    PartitionCursor cursor = cursors.get(partition);
-    if (cursor == null) {
-      if (cursors.size() == MAX_CURSORS) {
-        cursors.remove(cursors.keySet().iterator().next());
-      }
-      cursor = new PartitionCursor();
-      cursors.put(partition, cursor);
-      consumer.assign(cursors.keySet());
-    }
-    if (cursor.needsSeek || offset < cursor.from || offset - MAX_RECORDS_TO_READ_PAST > cursor.to) {
-      log.debug("Seeking to offset {} of {} to read a stored record", offset, partition);
-      consumer.seek(partition, offset);
-      cursor.needsSeek = false;
-      cursor.buffered.clear();
-      cursor.from = offset;
-      cursor.to = offset;
-    }
-    return cursor;
-  }
-
-  /**
-   * Polls one partition. Returns false if the caller should check whether the records still exist,
-   * because the offset is out of range or several polls in a row were empty.
-   */
-  private boolean pollIntoBuffer(TopicPartition partition, PartitionCursor cursor) {
-    consumer.pause(cursors.keySet());
-    consumer.resume(List.of(partition));
-    try {
-      for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL_TIMEOUT)) {
-        cursor.buffered.add(record);
-        cursor.to = record.offset() + 1;
-      }
-    } catch (OffsetOutOfRangeException e) {
-      cursor.needsSeek = true;
-      return false;
-    }
-    if (cursor.buffered.isEmpty()) {
-      return ++cursor.emptyPolls % EMPTY_POLLS_PER_CHECK != 0;
-    }
-    cursor.emptyPolls = 0;
-    cursor.topicMissingSince = null;
-    return true;
   }
 
   /**
@@ -218,17 +165,13 @@ public final class AddressReader implements AutoCloseable {
    * Returns whether there was such an offset.
    */
   private boolean reportMissingRecords(
-      TopicPartition partition,
-      PartitionCursor cursor,
-      NavigableSet<Long> offsets,
-      FetchResult result) {
+      TopicPartition partition, NavigableSet<Long> offsets, FetchResult result) {
     Long startOffset = cluster.earliestOffsets(List.of(partition)).get(partition);
     Long endOffset = cluster.highWatermarks(List.of(partition)).get(partition);
     boolean partitionExists = startOffset != null && endOffset != null;
-    cursor.topicMissingSince =
-        partitionExists ? null : requireNonNullElse(cursor.topicMissingSince, Instant.now());
-    if (cursor.topicMissingSince != null
-        && Instant.now().isBefore(cursor.topicMissingSince.plus(missingTopicGrace))) {
+    if (partitionExists) {
+      missingSince.remove(partition);
+    } else if (isWithinGrace(missingSince.computeIfAbsent(partition, missing -> Instant.now()))) {
       log.debug(
           "Kafka does not list {}. Its records count as missing once that has lasted {} s",
           partition,
@@ -252,6 +195,10 @@ public final class AddressReader implements AutoCloseable {
     return offsets.size() < wantedBefore;
   }
 
+  private boolean isWithinGrace(Instant firstMissed) {
+    return Instant.now().isBefore(firstMissed.plus(missingTopicGrace));
+  }
+
   private ClusterException translateReadError(TopicPartition partition, KafkaException e) {
     return clients
         .errorTranslator()
@@ -263,38 +210,13 @@ public final class AddressReader implements AutoCloseable {
 
   @Override
   public void close() {
-    consumer.close(Duration.ZERO);
-  }
-
-  /**
-   * The read position in one partition. {@code buffered} holds every record from offset {@code
-   * from}, inclusive, to offset {@code to}, exclusive.
-   */
-  private static final class PartitionCursor {
-    final Deque<ConsumerRecord<byte[], byte[]>> buffered = new ArrayDeque<>();
-    boolean needsSeek = true;
-    long from;
-    long to;
-    int emptyPolls;
-    @Nullable Instant topicMissingSince;
-
-    /**
-     * Discards the buffered records below the offset, and returns the next one, or null if the
-     * buffer is empty.
-     */
-    @Nullable ConsumerRecord<byte[], byte[]> skipTo(long offset) {
-      while (!buffered.isEmpty() && buffered.getFirst().offset() < offset) {
-        buffered.removeFirst();
-      }
-      from = offset;
-      return buffered.peekFirst();
-    }
+    borrower.close();
   }
 
   /** The records that one call has found so far, and the bytes and time that it has left. */
   private static final class FetchResult {
     final Map<RecordAddress, Optional<ConsumerRecord<byte[], byte[]>>> found = new HashMap<>();
-    private final long deadline;
+    final long deadline;
     private long bytesLeft;
 
     FetchResult(long maxBytes, long deadline) {

@@ -9,7 +9,6 @@ import static org.apache.kafka.common.acl.AclOperation.READ;
 
 import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.RequiredAcl;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -21,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
@@ -30,6 +30,7 @@ import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -62,8 +63,7 @@ public class ClusterAdmin implements AutoCloseable {
   private static final long LONGEST_PAUSE_MS = 500;
 
   private final KafkaClientFactory clients;
-  private volatile @Nullable Admin admin;
-  private boolean closed;
+  private final BorrowedAdmin borrowedAdmin;
 
   /**
    * Does not connect until the first call, because even a host name that does not resolve may be a
@@ -71,6 +71,7 @@ public class ClusterAdmin implements AutoCloseable {
    */
   public ClusterAdmin(KafkaClientFactory clients) {
     this.clients = clients;
+    this.borrowedAdmin = new BorrowedAdmin(clients.pools().admins());
   }
 
   public KafkaClientFactory clients() {
@@ -79,17 +80,17 @@ public class ClusterAdmin implements AutoCloseable {
 
   /** Returns a topic's id and partitions, or empty if the topic does not exist. */
   public Optional<TopicDescription> describeTopic(String topic) {
-    return awaitResultIgnoringExpectedError(
+    return callIgnoringExpectedError(
             UnknownTopicOrPartitionException.class,
             "look up topic " + topic,
             RequiredAcl.onTopic(topic, DESCRIBE),
-            getOrCreateAdmin().describeTopics(List.of(topic)).allTopicNames())
+            admin -> admin.describeTopics(List.of(topic)).allTopicNames())
         .map(found -> found.get(topic));
   }
 
   /** Returns the names of the topics that the client may describe. */
   public Set<String> listTopics() {
-    return awaitResult("list the topics", null, getOrCreateAdmin().listTopics().names());
+    return call("list the topics", null, admin -> admin.listTopics().names());
   }
 
   /** Returns the id of each of these topics that exists. */
@@ -138,31 +139,36 @@ public class ClusterAdmin implements AutoCloseable {
         .flatMap(topic -> partitionsOf(topic).stream())
         .forEach(partition -> request.put(partition, spec));
     request.keySet().retainAll(new HashSet<>(partitions));
+    return withAdmin(
+        admin ->
+            awaitOffsets(
+                admin.listOffsets(request, new ListOffsetsOptions(isolation)), request.keySet()));
+  }
+
+  protected final Map<TopicPartition, Long> awaitOffsets(
+      ListOffsetsResult result, Collection<TopicPartition> partitions) {
     Map<TopicPartition, Long> offsets = new HashMap<>();
-    var result = getOrCreateAdmin().listOffsets(request, new ListOffsetsOptions(isolation));
-    for (TopicPartition partition : request.keySet()) {
-      offsets.put(
-          partition,
-          awaitResult(
-                  "read the offsets of " + partition,
-                  RequiredAcl.onTopic(partition.topic(), DESCRIBE),
-                  result.partitionResult(partition))
-              .offset());
-    }
+    partitions.forEach(partition -> offsets.put(partition, awaitOffset(result, partition)));
     return offsets;
+  }
+
+  protected final long awaitOffset(ListOffsetsResult result, TopicPartition partition) {
+    return awaitResult(
+            "read the offsets of " + partition,
+            RequiredAcl.onTopic(partition.topic(), DESCRIBE),
+            result.partitionResult(partition))
+        .offset();
   }
 
   /** Returns a group's committed offsets, for the topics that the client may describe. */
   public Map<TopicPartition, OffsetAndMetadata> committedOffsets(String group) {
     Map<TopicPartition, OffsetAndMetadata> offsets =
         new HashMap<>(
-            awaitResultIgnoringExpectedError(
+            callIgnoringExpectedError(
                     GroupIdNotFoundException.class,
                     "read the offsets of group " + group,
                     RequiredAcl.onGroup(group),
-                    getOrCreateAdmin()
-                        .listConsumerGroupOffsets(group)
-                        .partitionsToOffsetAndMetadata())
+                    admin -> admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
                 .orElse(Map.of()));
     offsets.values().removeIf(Objects::isNull);
     return offsets;
@@ -194,28 +200,27 @@ public class ClusterAdmin implements AutoCloseable {
   private Map<TopicPartition, OffsetAndMetadata> askForStableOffsets(
       String group, Collection<TopicPartition> partitions) {
     return new HashMap<>(
-        awaitResult(
+        call(
             "read the offsets of group " + group,
             RequiredAcl.onGroup(group),
-            getOrCreateAdmin()
-                .listConsumerGroupOffsets(
-                    Map.of(group, new ListConsumerGroupOffsetsSpec().topicPartitions(partitions)),
-                    new ListConsumerGroupOffsetsOptions().requireStable(true))
-                .partitionsToOffsetAndMetadata(group)));
+            admin ->
+                admin
+                    .listConsumerGroupOffsets(
+                        Map.of(
+                            group, new ListConsumerGroupOffsetsSpec().topicPartitions(partitions)),
+                        new ListConsumerGroupOffsetsOptions().requireStable(true))
+                    .partitionsToOffsetAndMetadata(group)));
   }
 
   /** Commits offsets for a group. Returns false if the broker refuses because it has members. */
   public boolean commitUnlessGroupHasMembers(String group, Map<TopicPartition, Long> offsets) {
     Map<TopicPartition, OffsetAndMetadata> commits = new HashMap<>();
     offsets.forEach((partition, offset) -> commits.put(partition, new OffsetAndMetadata(offset)));
-    return awaitResultIgnoringExpectedError(
+    return callIgnoringExpectedError(
             UnknownMemberIdException.class,
             "commit offsets for group " + group,
             new RequiredAcl(ResourceType.GROUP, group, List.of(READ)),
-            getOrCreateAdmin()
-                .alterConsumerGroupOffsets(group, commits)
-                .all()
-                .thenApply(done -> true))
+            admin -> admin.alterConsumerGroupOffsets(group, commits).all().thenApply(done -> true))
         .isPresent();
   }
 
@@ -225,11 +230,11 @@ public class ClusterAdmin implements AutoCloseable {
    */
   public Optional<Config> topicConfig(String topic) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-    return awaitResultIgnoringExpectedError(
+    return callIgnoringExpectedError(
             UnknownTopicOrPartitionException.class,
             "read the settings of topic " + topic,
             RequiredAcl.onTopic(topic, DESCRIBE_CONFIGS),
-            getOrCreateAdmin().describeConfigs(List.of(resource)).all())
+            admin -> admin.describeConfigs(List.of(resource)).all())
         .map(found -> found.get(resource));
   }
 
@@ -292,16 +297,13 @@ public class ClusterAdmin implements AutoCloseable {
    */
   public Optional<RequiredAcl> findMissingAcl(RequiredAcl acl) {
     String topic = acl.name();
-    var result =
-        getOrCreateAdmin()
-            .describeTopics(
-                List.of(topic), new DescribeTopicsOptions().includeAuthorizedOperations(true));
+    var options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
     try {
-      return awaitResultIgnoringExpectedError(
+      return callIgnoringExpectedError(
               UnknownTopicOrPartitionException.class,
               "look up topic " + topic,
               acl,
-              result.allTopicNames())
+              admin -> admin.describeTopics(List.of(topic), options).allTopicNames())
           .map(found -> found.get(topic))
           .map(TopicDescription::authorizedOperations)
           .filter(allowed -> allowed.contains(DESCRIBE))
@@ -318,21 +320,21 @@ public class ClusterAdmin implements AutoCloseable {
    * Creates a topic. Returns false if it already exists, as when another task has just created it.
    */
   public boolean createTopic(NewTopic topic) {
-    return awaitResultIgnoringExpectedError(
+    return callIgnoringExpectedError(
             TopicExistsException.class,
             "create topic " + topic.name(),
             RequiredAcl.onTopic(topic.name(), CREATE),
-            getOrCreateAdmin().createTopics(List.of(topic)).all().thenApply(done -> true))
+            admin -> admin.createTopics(List.of(topic)).all().thenApply(done -> true))
         .isPresent();
   }
 
   /** Deletes a topic unless it is gone already, and waits until the broker no longer lists it. */
   public void deleteTopic(String topic) {
-    awaitResultIgnoringExpectedError(
+    callIgnoringExpectedError(
         UnknownTopicOrPartitionException.class,
         "delete topic " + topic,
         RequiredAcl.onTopic(topic, DELETE),
-        getOrCreateAdmin().deleteTopics(List.of(topic)).all());
+        admin -> admin.deleteTopics(List.of(topic)).all());
     awaitMetadata(
         "confirm that topic " + topic + " is deleted",
         () -> Optional.of(topic).filter(name -> describeTopic(name).isEmpty()));
@@ -344,19 +346,38 @@ public class ClusterAdmin implements AutoCloseable {
    * @throws ClusterException with the reason, if it would not
    */
   public void validateNewTopic(NewTopic topic) {
-    awaitResult(
+    call(
         "create topic " + topic.name(),
         RequiredAcl.onTopic(topic.name(), CREATE),
-        getOrCreateAdmin()
-            .createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true))
-            .all());
+        admin ->
+            admin.createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true)).all());
   }
 
   /**
-   * Waits for the result of an admin call, and returns empty if the call fails with {@code
-   * expectedError}, such as the error for an unknown topic. Any other failure is thrown as a {@link
-   * ClusterException}.
+   * Makes an admin call, and returns empty if it fails with {@code expectedError}, such as the
+   * error for an unknown topic. Any other failure is thrown as a {@link ClusterException}.
    */
+  protected final <T> Optional<T> callIgnoringExpectedError(
+      Class<? extends Exception> expectedError,
+      String action,
+      RequiredAcl requiredAcl,
+      Function<Admin, Future<T>> request) {
+    return withAdmin(
+        admin ->
+            awaitResultIgnoringExpectedError(
+                expectedError, action, requiredAcl, request.apply(admin)));
+  }
+
+  protected final <T> T call(
+      String action, @Nullable RequiredAcl requiredAcl, Function<Admin, Future<T>> request) {
+    return withAdmin(admin -> awaitResult(action, requiredAcl, request.apply(admin)));
+  }
+
+  /** Runs work that must wait for its results, because the client is only borrowed. */
+  protected final <T> T withAdmin(Function<Admin, T> work) {
+    return borrowedAdmin.use(work);
+  }
+
   protected final <T> Optional<T> awaitResultIgnoringExpectedError(
       Class<? extends Exception> expectedError,
       String action,
@@ -374,48 +395,17 @@ public class ClusterAdmin implements AutoCloseable {
 
   protected final <T> T awaitResult(
       String action, @Nullable RequiredAcl requiredAcl, Future<T> result) {
-    Admin asked = admin;
     try {
       return result.get();
     } catch (ExecutionException e) {
-      ClusterException failure = clients.errorTranslator().translate(action, requiredAcl, e);
-      if (asked != null
-          && (failure.isLoginRefused() || failure.getCause() instanceof TimeoutException)) {
-        discard(asked, failure);
-      }
-      throw failure;
+      throw clients.errorTranslator().translate(action, requiredAcl, e);
     } catch (InterruptedException e) {
       throw new InterruptException(e);
     }
   }
 
-  /**
-   * Closes a client that was refused or got no answer, once its other calls have ended. The next
-   * client starts from the bootstrap servers, and so finds brokers that have moved.
-   */
-  private synchronized void discard(Admin failed, ClusterException failure) {
-    if (failed.equals(admin) && !closed) {
-      log.debug("Replacing the admin client, because a call failed with {}", failure.errorClass());
-      admin = null;
-      clients.newThread("admin-closer", () -> failed.close(clients.apiTimeout())).start();
-    }
-  }
-
-  protected final synchronized Admin getOrCreateAdmin() {
-    if (closed) {
-      throw ClusterException.forStoppedClient();
-    }
-    Admin current = admin == null ? clients.newAdmin() : admin;
-    admin = current;
-    return current;
-  }
-
   @Override
-  public synchronized void close() {
-    closed = true;
-    Admin current = admin;
-    if (current != null) {
-      current.close(Duration.ZERO);
-    }
+  public void close() {
+    borrowedAdmin.close();
   }
 }

@@ -30,6 +30,9 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
  *
  * <p>The user's settings decide how to connect. The settings that Sidetrack's guarantees depend on,
  * such as {@code acks} and {@code isolation.level}, are fixed here and override the user's.
+ *
+ * <p>Admin clients, producers and the consumers of stored records are borrowed from the factory's
+ * pools. The class is thread-safe.
  */
 public final class KafkaClientFactory {
   /**
@@ -55,7 +58,8 @@ public final class KafkaClientFactory {
   private static final AtomicInteger CLIENT_ID_SEQUENCE = new AtomicInteger();
 
   private final LogContext logContext = LogContext.ofCurrentThread();
-  private final LoginBackoff loginBackoff = new LoginBackoff(InstantSource.system());
+  private final LoginBackoff loginBackoff;
+  private final ClientPools pools;
   private final Map<String, Object> settings;
   private final String clientIdPrefix;
   private final int apiTimeoutMs;
@@ -66,11 +70,8 @@ public final class KafkaClientFactory {
     this.settings
         .keySet()
         .removeAll(Set.of("group.id", "group.instance.id", "group.protocol", "transactional.id"));
-    this.clientIdPrefix =
-        this.settings
-            .getOrDefault("client.id", clientIdPrefix)
-            .toString()
-            .replaceAll("[^\\w.-]", "_");
+    this.clientIdPrefix = chooseClientIdPrefix(this.settings, clientIdPrefix);
+    this.loginBackoff = new LoginBackoff(InstantSource.system());
     String timeoutKey = "default.api.timeout.ms";
     this.apiTimeoutMs =
         (Integer)
@@ -85,6 +86,38 @@ public final class KafkaClientFactory {
                 ? list.stream().map(Object::toString).collect(Collectors.joining(","))
                 : servers.toString(),
             loginBackoff::onRefusal);
+    this.pools = new ClientPools(this);
+    // A refused admin client or producer goes on trying, and logs each try, even while it is idle.
+    loginBackoff.addListener(refusal -> pools.replaceClients());
+  }
+
+  private KafkaClientFactory(KafkaClientFactory shared, String clientIdPrefix) {
+    this.settings = shared.settings;
+    this.clientIdPrefix = chooseClientIdPrefix(settings, clientIdPrefix);
+    this.loginBackoff = shared.loginBackoff;
+    this.apiTimeoutMs = shared.apiTimeoutMs;
+    this.errorTranslator = shared.errorTranslator;
+    this.pools = shared.pools;
+  }
+
+  /**
+   * Returns a factory that shares this one's pools and its back-off after a refused login. Its
+   * threads and its own consumers have the given prefix, and log in the caller's context.
+   */
+  public KafkaClientFactory sharingPools(String clientIdPrefix) {
+    return new KafkaClientFactory(this, clientIdPrefix);
+  }
+
+  private static String chooseClientIdPrefix(Map<String, Object> settings, String fallback) {
+    return settings.getOrDefault("client.id", fallback).toString().replaceAll("[^\\w.-]", "_");
+  }
+
+  ClientPools pools() {
+    return pools;
+  }
+
+  LogContext logContext() {
+    return logContext;
   }
 
   public KafkaErrorTranslator errorTranslator() {
@@ -107,8 +140,8 @@ public final class KafkaClientFactory {
 
   /**
    * Creates an admin client that never goes back to the bootstrap servers. One of Kafka 4 would do
-   * so in a busy loop, and log each time, for as long as no broker accepts it. {@link ClusterAdmin}
-   * replaces a client that gets no answer instead.
+   * so in a busy loop, and log each time, for as long as no broker accepts it. {@link
+   * BorrowedAdmin} replaces a client that gets no answer instead.
    */
   Admin newAdmin() {
     Map<String, Object> config = commonConfig("admin");
@@ -171,12 +204,12 @@ public final class KafkaClientFactory {
   }
 
   /**
-   * Creates an executor that runs jobs one at a time, in order. Its thread ends after a minute
-   * without work.
+   * Creates an executor that runs jobs one at a time, in order. Its thread ends after a second
+   * without work, so that a task at rest has none.
    */
   public ExecutorService newExecutor(String role) {
     return new ThreadPoolExecutor(
-        0, 1, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), work -> newThread(role, work));
+        0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> newThread(role, work));
   }
 
   private Map<String, Object> commonConfig(String role) {

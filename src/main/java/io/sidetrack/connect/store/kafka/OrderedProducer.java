@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.store.ClusterException;
-import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -31,8 +31,9 @@ import org.slf4j.LoggerFactory;
  * time of writing. The class is thread-safe, and {@link #send} never blocks, because a background
  * thread calls the Kafka producer.
  *
- * <p>The first failed write closes the Kafka producer. Every write that was queued behind it then
- * fails with the same cause, and the next call gets a new producer.
+ * <p>The Kafka producer is borrowed for as long as any write is unfinished, so it holds nobody
+ * else's records. The first failed write closes it. Every write that was queued behind that one
+ * then fails with the same cause, and the next call borrows another producer.
  *
  * <p>A {@linkplain TopicRecord#isLarge large} record is written alone, with one codec after another
  * until Kafka accepts it.
@@ -49,7 +50,11 @@ public final class OrderedProducer implements AutoCloseable {
   /** A Kafka producer does not report a refused login, but goes on trying even while it is idle. */
   private final Consumer<ClusterException> abortOnRefusedLogin = this::abort;
 
-  private ProducerSession session = new ProducerSession();
+  /** The borrower from each pool of producers, by the settings that set that pool apart. */
+  private final Map<Map<String, ?>, ClientPool<Producer<byte[], byte[]>>.Borrower> borrowers =
+      new HashMap<>();
+
+  private @Nullable ProducerSession session;
   private boolean closed;
 
   /**
@@ -89,12 +94,7 @@ public final class OrderedProducer implements AutoCloseable {
     if (closed) {
       return CompletableFuture.failedFuture(ClusterException.forStoppedClient());
     }
-    ClusterException lastFailure = session.failure;
-    if (lastFailure != null && session.unfinishedWrites.get() == 0) {
-      log.debug(
-          "Replacing the {} producer, because its last write failed with {}",
-          role,
-          lastFailure.errorClass());
+    if (session == null || !session.addWrite()) {
       session = new ProducerSession();
     }
     Write write = new Write(session, records);
@@ -119,41 +119,69 @@ public final class OrderedProducer implements AutoCloseable {
     synchronized (this) {
       current = session;
     }
-    current.fail(cause);
+    if (current != null) {
+      current.fail(cause);
+    }
   }
 
   @Override
   public void close() {
+    List<ClientPool<Producer<byte[], byte[]>>.Borrower> leaving;
     synchronized (this) {
       closed = true;
+      leaving = List.copyOf(borrowers.values());
     }
     clients.loginBackoff().removeListener(abortOnRefusedLogin);
     abort(ClusterException.forStoppedClient());
+    leaving.forEach(borrower -> borrower.close());
     sender.shutdown();
   }
 
-  /** The Kafka producers that are in use until the next failure. */
+  private synchronized ClientPool<Producer<byte[], byte[]>>.Borrower borrowerFor(
+      Map<String, ?> settings) {
+    if (closed) {
+      throw ClusterException.forStoppedClient();
+    }
+    return borrowers.computeIfAbsent(
+        settings, key -> clients.pools().producers(role, settings).newBorrower());
+  }
+
+  /** Writes that overlap in time, and the Kafka producers that are borrowed for them. */
   private final class ProducerSession {
-    private final Map<Map<String, ?>, Producer<byte[], byte[]>> producers =
+    private final Map<Map<String, ?>, ClientPool<Producer<byte[], byte[]>>.Loan> loans =
         new ConcurrentHashMap<>();
-    final AtomicInteger unfinishedWrites = new AtomicInteger();
+
+    /** A session begins with one write, and is over once this is zero. */
+    private final AtomicInteger unfinishedWrites = new AtomicInteger(1);
+
     volatile @Nullable ClusterException failure;
+
+    /** Returns false if the session is over. */
+    boolean addWrite() {
+      return unfinishedWrites.updateAndGet(writes -> writes == 0 ? 0 : writes + 1) > 0;
+    }
+
+    void finishWrite() {
+      if (unfinishedWrites.decrementAndGet() == 0 && failure == null) {
+        loans.values().forEach(loan -> loan.giveBack());
+      }
+    }
 
     /** Returns the producer with these settings. Only the sending thread calls this. */
     Producer<byte[], byte[]> producer(Map<String, ?> settings) {
-      if (failure == null && !producers.containsKey(settings)) {
-        producers.put(settings, clients.newProducer(role, settings));
+      if (failure == null && !loans.containsKey(settings)) {
+        loans.put(settings, borrowerFor(settings).borrow());
       }
       ClusterException failed = failure;
       if (failed != null) {
         closeProducers();
         throw failed;
       }
-      return requireNonNull(producers.get(settings));
+      return requireNonNull(loans.get(settings)).client();
     }
 
     void flush() {
-      producers.values().forEach(Producer::flush);
+      loans.values().forEach(loan -> loan.client().flush());
     }
 
     void fail(TopicRecord record, Throwable error) {
@@ -179,12 +207,7 @@ public final class OrderedProducer implements AutoCloseable {
     }
 
     private void closeProducers() {
-      for (Map<String, ?> settings : List.copyOf(producers.keySet())) {
-        Producer<byte[], byte[]> producer = producers.remove(settings);
-        if (producer != null) {
-          producer.close(Duration.ZERO);
-        }
-      }
+      loans.values().forEach(loan -> loan.discard());
     }
   }
 
@@ -204,7 +227,6 @@ public final class OrderedProducer implements AutoCloseable {
     Write(ProducerSession session, List<TopicRecord> records) {
       this.session = session;
       this.records = records;
-      session.unfinishedWrites.incrementAndGet();
     }
 
     void send() {
@@ -289,7 +311,7 @@ public final class OrderedProducer implements AutoCloseable {
       if (awaited.decrementAndGet() > 0) {
         return;
       }
-      session.unfinishedWrites.decrementAndGet();
+      session.finishWrite();
       if (written.size() == records.size()) {
         result.complete(IntStream.range(0, records.size()).mapToObj(written::get).toList());
       } else {

@@ -76,14 +76,13 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   private final StoreInitializer initializer;
   private final StartPreparation startPreparation;
   private final GroupOffsetReader groupOffsets;
+  private final AddressReader addressReader;
   private final OrderedProducer journalProducer;
   private final FailedRecordProducer failedRecordProducer;
   private final TopicTailer<JournalEntry> journalTailer;
   private final TopicTailer<ReceivedRequest> requestTailer;
   private final Map<String, Future<String>> preparing = new HashMap<>();
-  private final Map<String, String> readTopicIds = new HashMap<>();
   private volatile @Nullable JournalLostException journalLost;
-  private @Nullable AddressReader addressReader;
 
   public KafkaStateStore(StoreSettings settings) {
     this.settings = settings;
@@ -101,6 +100,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     initializer = new StoreInitializer(settings, cluster, provisioner, journalProducer);
     startPreparation = new StartPreparation(cluster, initializer, topicCheckExecutor);
     groupOffsets = new GroupOffsetReader(cluster, settings);
+    addressReader = new AddressReader(cluster, MISSING_TOPIC_GRACE);
     journalTailer =
         new TopicTailer<>(
             cluster,
@@ -322,10 +322,6 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   public Map<RecordAddress, Optional<FailedRecord>> fetch(
       List<RecordAddress> addresses, long maxBytes) {
     try {
-      closeReaderIfTopicWasRecreated(addresses);
-      if (addressReader == null) {
-        addressReader = new AddressReader(cluster, clients, MISSING_TOPIC_GRACE);
-      }
       Map<RecordAddress, Optional<FailedRecord>> failedRecords = new HashMap<>();
       addressReader
           .fetch(addresses, maxBytes, FETCH_TIMEOUT)
@@ -335,23 +331,6 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
       return failedRecords;
     } catch (ClusterException e) {
       throw toStoreException(e);
-    }
-  }
-
-  /**
-   * The reader buffers the records that follow those it was asked for. After their topic was
-   * re-created, it would return them in place of the new records at those offsets, whose cases
-   * would then close as expired.
-   */
-  private void closeReaderIfTopicWasRecreated(List<RecordAddress> addresses) {
-    for (String topic : addresses.stream().map(RecordAddress::topic).distinct().toList()) {
-      String id = cluster.topicIds(Set.of(topic)).getOrDefault(topic, "");
-      String before = readTopicIds.put(topic, id);
-      if (before != null && !before.equals(id)) {
-        log.debug("Topic {} was deleted or re-created, so its records are read afresh", topic);
-        Cleanup.closeQuietly(addressReader, "Sidetrack's retry and DLQ consumer");
-        addressReader = null;
-      }
     }
   }
 

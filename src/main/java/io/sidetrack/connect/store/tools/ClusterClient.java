@@ -15,6 +15,10 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DeleteRecordsResult;
+import org.apache.kafka.clients.admin.DeletedRecords;
+import org.apache.kafka.clients.admin.DescribeTopicsResult;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.MemberDescription;
@@ -54,8 +58,7 @@ public final class ClusterClient extends ClusterAdmin {
     ClusterClient cluster =
         new ClusterClient(new KafkaClientFactory(clientSettings, clientIdPrefix));
     try {
-      cluster.awaitResult(
-          "connect", null, cluster.getOrCreateAdmin().describeCluster().clusterId());
+      cluster.call("connect", null, admin -> admin.describeCluster().clusterId());
       return cluster;
     } catch (RuntimeException e) {
       cluster.close();
@@ -68,7 +71,7 @@ public final class ClusterClient extends ClusterAdmin {
   }
 
   public AddressReader openAddressReader() {
-    return new AddressReader(this, clients, Duration.ZERO);
+    return new AddressReader(this, Duration.ZERO);
   }
 
   public OrderedProducer openProducer() {
@@ -96,9 +99,8 @@ public final class ClusterClient extends ClusterAdmin {
   public Map<TopicPartition, Long> firstOffsetsAtOrAfter(Map<TopicPartition, Long> epochMillis) {
     Map<TopicPartition, OffsetSpec> request = new HashMap<>();
     epochMillis.forEach((partition, time) -> request.put(partition, OffsetSpec.forTimestamp(time)));
-    ListOffsetsResult result = getOrCreateAdmin().listOffsets(request);
-    Map<TopicPartition, Long> offsets = new HashMap<>();
-    request.keySet().forEach(partition -> offsets.put(partition, awaitOffset(result, partition)));
+    Map<TopicPartition, Long> offsets =
+        withAdmin(admin -> awaitOffsets(admin.listOffsets(request), request.keySet()));
     offsets.values().removeIf(offset -> offset < 0);
     return offsets;
   }
@@ -108,9 +110,16 @@ public final class ClusterClient extends ClusterAdmin {
 
   /** Returns the bounds of these partitions, which must exist. */
   public Map<TopicPartition, Bounds> boundsOf(Collection<TopicPartition> partitions) {
-    var earliest = requestOffsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED);
-    var stable = requestOffsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
-    var high = requestOffsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+    return withAdmin(admin -> boundsOf(admin, partitions));
+  }
+
+  private Map<TopicPartition, Bounds> boundsOf(Admin admin, Collection<TopicPartition> partitions) {
+    var earliest =
+        requestOffsets(admin, partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED);
+    var stable =
+        requestOffsets(admin, partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+    var high =
+        requestOffsets(admin, partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
     Map<TopicPartition, Bounds> bounds = new HashMap<>();
     for (TopicPartition each : partitions) {
       bounds.put(
@@ -121,25 +130,24 @@ public final class ClusterClient extends ClusterAdmin {
     return bounds;
   }
 
-  private ListOffsetsResult requestOffsets(
-      Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
+  private static ListOffsetsResult requestOffsets(
+      Admin admin,
+      Collection<TopicPartition> partitions,
+      OffsetSpec spec,
+      IsolationLevel isolation) {
     Map<TopicPartition, OffsetSpec> request = new HashMap<>();
     partitions.forEach(partition -> request.put(partition, spec));
-    return getOrCreateAdmin().listOffsets(request, new ListOffsetsOptions(isolation));
-  }
-
-  private long awaitOffset(ListOffsetsResult result, TopicPartition partition) {
-    return awaitResult(
-            "read the offsets of " + partition,
-            RequiredAcl.onTopic(partition.topic(), DESCRIBE),
-            result.partitionResult(partition))
-        .offset();
+    return admin.listOffsets(request, new ListOffsetsOptions(isolation));
   }
 
   /** Returns the partitions of those of the topics that exist, with one request for all. */
   public List<TopicPartition> partitionsOfAll(Collection<String> topics) {
+    return withAdmin(admin -> awaitPartitions(admin.describeTopics(topics)));
+  }
+
+  private List<TopicPartition> awaitPartitions(DescribeTopicsResult result) {
     List<TopicPartition> partitions = new ArrayList<>();
-    for (var topic : getOrCreateAdmin().describeTopics(topics).topicNameValues().entrySet()) {
+    for (var topic : result.topicNameValues().entrySet()) {
       String name = topic.getKey();
       awaitResultIgnoringExpectedError(
               UnknownTopicOrPartitionException.class,
@@ -160,11 +168,11 @@ public final class ClusterClient extends ClusterAdmin {
 
   /** Returns the group's members, or none if the group does not exist. */
   public List<MemberDescription> groupMembers(String group) {
-    return awaitResultIgnoringExpectedError(
+    return callIgnoringExpectedError(
             GroupIdNotFoundException.class,
             "look up group " + group,
             RequiredAcl.onGroup(group),
-            getOrCreateAdmin().describeConsumerGroups(List.of(group)).all())
+            admin -> admin.describeConsumerGroups(List.of(group)).all())
         .orElse(Map.of())
         .values()
         .stream()
@@ -178,14 +186,17 @@ public final class ClusterClient extends ClusterAdmin {
     log.debug("Deleting the records below {}", offsets);
     offsets.forEach(
         (partition, offset) -> request.put(partition, RecordsToDelete.beforeOffset(offset)));
-    getOrCreateAdmin()
-        .deleteRecords(request)
-        .lowWatermarks()
-        .forEach(
-            (partition, result) ->
+    withAdmin(admin -> awaitDeletion(admin.deleteRecords(request)));
+  }
+
+  private List<DeletedRecords> awaitDeletion(DeleteRecordsResult result) {
+    return result.lowWatermarks().entrySet().stream()
+        .map(
+            partition ->
                 awaitResult(
-                    "delete records of " + partition,
-                    RequiredAcl.onTopic(partition.topic(), DELETE),
-                    result));
+                    "delete records of " + partition.getKey(),
+                    RequiredAcl.onTopic(partition.getKey().topic(), DELETE),
+                    partition.getValue()))
+        .toList();
   }
 }
