@@ -23,6 +23,7 @@ import io.sidetrack.connect.store.task.StoreSettings;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.admin.PurgePlanner;
 import io.sidetrack.connect.triage.query.WrappedConnector;
+import io.sidetrack.connect.workers.WorkerJmx;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
@@ -58,7 +59,7 @@ class SecurityIT {
   private DeployedConnector sink;
 
   @Test
-  void theManualsAclsAreEnoughAndAMissingOneIsNamed(Sandbox box) {
+  void theManualsAclsAreEnoughAndAMissingOneIsNamed(Sandbox box) throws Exception {
     cluster = box.own(new SecuredCluster());
     kafka = cluster.broker.kafka();
     kafka.createTopic(TOPIC, 1, Map.of());
@@ -90,6 +91,8 @@ class SecurityIT {
     withCreateTheConnectorMakesItsTopics();
     forgetNeedsWhatIsListedAndLeavesAFleetThatPasses();
     aNewConnectorRefusesAnEventsTopicWhoseRecordsItMayNotRead();
+    worker.connector("refunds-sink").delete();
+    new SharedClientsSteps(cluster, worker, box.own(new WorkerJmx(worker)), witness).run();
   }
 
   /** The ACLs go after the connector has passed validation, and before it has ever had a task. */

@@ -49,7 +49,7 @@ class LeaksIT {
     DeployedConnector sink = box.deploy(worker, "sink", config);
     sink.awaitNoLag(topic);
     sink.stop();
-    awaitNothingRunning(box, jmx, sink);
+    awaitNothingRunning(box, jmx);
     long descriptors = jmx.openDescriptors();
     Map<String, Long> objects = jmx.liveObjects();
     sink.resume();
@@ -73,7 +73,7 @@ class LeaksIT {
     }
     sink.stop();
 
-    awaitNothingRunning(box, jmx, sink);
+    awaitNothingRunning(box, jmx);
     Wait.patiently().until(jmx::openDescriptors, open -> open <= descriptors + DESCRIPTOR_NOISE);
     Map<String, Long> left = jmx.liveObjects();
     assertThat(left.get(PLUGIN_LOADER)).isEqualTo(objects.get(PLUGIN_LOADER));
@@ -85,7 +85,7 @@ class LeaksIT {
     }
   }
 
-  private static void awaitNothingRunning(Sandbox box, WorkerJmx jmx, DeployedConnector sink) {
+  private static void awaitNothingRunning(Sandbox box, WorkerJmx jmx) {
     String connections =
         "SELECT count(*) FROM pg_stat_activity WHERE usename = '%s'"
             .formatted(box.database().name());
@@ -93,10 +93,10 @@ class LeaksIT {
         .untilAsserted(
             () -> {
               assertThat(jmx.threads())
-                  .noneMatch(name -> name.contains("sidetrack-" + sink.name()))
+                  .noneMatch(name -> name.contains("sidetrack-"))
                   .doesNotContain(FragileSinkConnector.THREAD);
               assertThat(jmx.names("*:*"))
-                  .noneMatch(name -> name.contains("sidetrack-" + sink.name()))
+                  .noneMatch(name -> name.contains("sidetrack-"))
                   .noneMatch(name -> name.startsWith("io.sidetrack:"))
                   .noneMatch(name -> name.startsWith(FragileSinkConnector.DOMAIN));
               assertThat(box.database().number(connections)).isZero();

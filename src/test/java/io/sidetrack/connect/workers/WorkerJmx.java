@@ -19,10 +19,10 @@ import javax.management.remote.JMXConnectorFactory;
 import javax.management.remote.JMXServiceURL;
 
 /** A JMX connection to a worker's JVM, like JConsole's. */
-final class WorkerJmx implements AutoCloseable {
+public final class WorkerJmx implements AutoCloseable {
   private final JMXConnector connector;
 
-  WorkerJmx(Worker worker) throws Exception {
+  public WorkerJmx(Worker worker) throws Exception {
     VirtualMachine jvm = VirtualMachine.attach(Long.toString(worker.process().pid()));
     try {
       connector = JMXConnectorFactory.connect(new JMXServiceURL(jvm.startLocalManagementAgent()));
@@ -47,7 +47,15 @@ final class WorkerJmx implements AutoCloseable {
         .toList();
   }
 
-  List<String> threads() throws IOException {
+  /** Returns the id of each open Kafka client. */
+  public List<String> kafkaClients() throws Exception {
+    return names("kafka.*:type=app-info,id=*").stream()
+        .filter(name -> !name.startsWith("kafka.connect:"))
+        .map(name -> name.replaceFirst(".*id=([^,]*).*", "$1"))
+        .toList();
+  }
+
+  public List<String> threads() throws IOException {
     ThreadMXBean threads =
         ManagementFactory.getPlatformMXBean(
             connector.getMBeanServerConnection(), ThreadMXBean.class);

@@ -53,7 +53,7 @@ import org.slf4j.LoggerFactory;
  * delivery holds and calls again.
  *
  * <p>The store connects on first use, so a broker that is down causes a hold and never fails the
- * task's start.
+ * task's start. It uses the {@link SharedClients} of the worker's tasks that have its settings.
  */
 public final class KafkaStateStore implements StateStore, AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(KafkaStateStore.class);
@@ -66,7 +66,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   private static final Duration MISSING_TOPIC_GRACE = Duration.ofSeconds(30);
 
   private final StoreSettings settings;
-  private final KafkaClientFactory clients;
+  private final SharedClients sharedClients;
   private final ClusterAdmin cluster;
   private final LogContext logContext = LogContext.ofCurrentThread();
   private final ExecutorService topicCheckExecutor;
@@ -87,9 +87,10 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   public KafkaStateStore(StoreSettings settings) {
     this.settings = settings;
     TopicLayout layout = settings.layout();
-    clients =
-        new KafkaClientFactory(
+    sharedClients =
+        new SharedClients(
             settings.client(), "sidetrack-" + settings.connector() + '-' + settings.task());
+    KafkaClientFactory clients = sharedClients.clients();
     cluster = new ClusterAdmin(clients);
     topicCheckExecutor = clients.newExecutor("topic-check");
     offsetQueryExecutor = clients.newExecutor("offset-query");
@@ -104,13 +105,17 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     journalTailer =
         new TopicTailer<>(
             cluster,
-            clients,
+            sharedClients.tailer(),
             "journal",
             layout.journalTopic(),
             new TailDecoders.JournalDecoder(initializer::restoreDescription));
     requestTailer =
         new TopicTailer<>(
-            cluster, clients, "requests", layout.retryTopic(1), new TailDecoders.RequestDecoder());
+            cluster,
+            sharedClients.tailer(),
+            "requests",
+            layout.retryTopic(1),
+            new TailDecoders.RequestDecoder());
   }
 
   /**
@@ -410,6 +415,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     Cleanup.closeQuietly(journalProducer, "Sidetrack's journal producer");
     Cleanup.closeQuietly(addressReader, "Sidetrack's retry and DLQ consumer");
     Cleanup.closeQuietly(cluster, "Sidetrack's admin client");
+    sharedClients.close();
   }
 
   private static <T> List<T> poll(TopicTailer<T> tailer, Duration wait) {

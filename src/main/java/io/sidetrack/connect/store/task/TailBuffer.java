@@ -14,8 +14,8 @@ import org.apache.kafka.common.errors.InterruptException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes decoded items from a {@link TopicTailer}'s thread to the task's thread, and tracks how far
- * each source partition has been read. It is thread-safe.
+ * Passes decoded items from the thread that reads for a {@link TopicTailer} to the task's thread,
+ * and tracks how far each source partition has been read. It is thread-safe.
  *
  * <p>The tailer stops reading while the buffer is full, which bounds its memory. Polling an empty
  * buffer is cheap, so the task can do that in every {@code put}.
@@ -40,7 +40,7 @@ final class TailBuffer<T> {
     final TopicPartition tailedPartition;
 
     /**
-     * Every item below this offset has been added to the buffer. Only the tailer's thread changes
+     * Every item below this offset has been added to the buffer. Only the thread that reads changes
      * it.
      */
     long readOffset;
@@ -157,10 +157,13 @@ final class TailBuffer<T> {
    * closed.
    */
   synchronized boolean awaitFollowerAndRoom() {
-    awaitWhile(
-        () -> followers.isEmpty() || items.size() >= MAX_ITEMS || bytes >= MAX_BYTES,
-        Duration.ofDays(365));
+    awaitWhile(() -> !wantsMore(), Duration.ofDays(365));
     return !closed;
+  }
+
+  /** Whether the buffer is open, and has a follower and room. */
+  synchronized boolean wantsMore() {
+    return !closed && !followers.isEmpty() && items.size() < MAX_ITEMS && bytes < MAX_BYTES;
   }
 
   /** Blocks for this long, or until the buffer is closed. */

@@ -1,7 +1,5 @@
 package io.sidetrack.connect.store.task;
 
-import static java.util.Objects.requireNonNullElseGet;
-
 import io.sidetrack.connect.letter.FormatException;
 import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.JournalLostException;
@@ -9,6 +7,8 @@ import io.sidetrack.connect.store.kafka.ClusterAdmin;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import io.sidetrack.connect.store.task.TailBuffer.Follower;
+import io.sidetrack.connect.store.task.TailConsumer.Batch;
+import io.sidetrack.connect.util.LogContext;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -17,16 +17,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
-import org.apache.kafka.common.errors.TimeoutException;
-import org.apache.kafka.common.errors.WakeupException;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,14 +38,26 @@ import org.slf4j.LoggerFactory;
  * partition of the tailed topic. The shared partition is then read once, from the lowest offset
  * that any of them needs.
  *
+ * <p>The tailer begins with a thread and a consumer of its own. Once it has had little to read for
+ * a while, it ends both and lets the {@link SharedTailer} read for it. It reads alone again when
+ * its source partitions change, or the shared tailer removes it. Only one of the two reads at a
+ * time.
+ *
  * <p>After a Kafka error the thread backs off and tries again, and {@link #poll} throws a {@code
  * ClusterException} until a read succeeds. Any other error ends the thread, and {@link #poll}
  * throws that error from then on.
  */
-final class TopicTailer<T> implements AutoCloseable {
+final class TopicTailer<T> implements SharedTailer.Member, AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(TopicTailer.class);
-  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(2);
   private static final Duration BACKOFF = Duration.ofSeconds(1);
+
+  /** A tailer shares once it has gone this long with no error, and with few records. */
+  private static final Duration QUIET_TIME = Duration.ofSeconds(2);
+
+  private static final int MAX_QUIET_RECORDS = SharedTailer.BACKLOG_RECORDS / 2;
+
+  /** How soon a quiet tailer asks again if the shared tailer was at another offset. */
+  private static final Duration SHARE_RETRY_DELAY = Duration.ofMillis(100);
 
   /** Turns the tailed topic's records into items. */
   interface Decoder<T> {
@@ -66,28 +75,28 @@ final class TopicTailer<T> implements AutoCloseable {
 
   private final ClusterAdmin cluster;
   private final KafkaClientFactory clients;
+  private final SharedTailer sharedTailer;
+  private final LogContext logContext = LogContext.ofCurrentThread();
   private final String role;
   private final String topic;
   private final Decoder<T> decoder;
   private final TailBuffer<T> buffer;
   private final AtomicBoolean needsReposition = new AtomicBoolean();
   private final AtomicBoolean started = new AtomicBoolean();
-  private volatile @Nullable Consumer<byte[], byte[]> consumer;
+  private final AtomicReference<@Nullable TailConsumer> ownConsumer = new AtomicReference<>();
 
-  /**
-   * The followers for which the consumer was last positioned. Only the tailer's thread uses this
-   * field.
-   */
+  /** The followers that are being read for. Only the thread that reads uses this field. */
   private Map<TopicPartition, Follower> activeFollowers = Map.of();
 
   TopicTailer(
       ClusterAdmin cluster,
-      KafkaClientFactory clients,
+      SharedTailer sharedTailer,
       String role,
       String topic,
       Decoder<T> decoder) {
     this.cluster = cluster;
-    this.clients = clients;
+    this.clients = cluster.clients();
+    this.sharedTailer = sharedTailer;
     this.role = role;
     this.topic = topic;
     this.decoder = decoder;
@@ -100,7 +109,7 @@ final class TopicTailer<T> implements AutoCloseable {
     buffer.follow(source, new TopicPartition(topic, partition), from);
     requestReposition();
     if (!started.getAndSet(true)) {
-      clients.newThread(role, this::run).start();
+      readAlone();
     }
   }
 
@@ -121,59 +130,107 @@ final class TopicTailer<T> implements AutoCloseable {
   public void close() {
     buffer.close();
     requestReposition();
+    if (started.get()) {
+      sharedTailer.replaceConsumer();
+    }
   }
 
-  /** Wakes the tailer's thread, and makes it assign and seek the consumer again. */
+  /** Makes the tailer's own thread take up the current followers. */
   private void requestReposition() {
     needsReposition.set(true);
-    Consumer<byte[], byte[]> polling = consumer;
+    sharedTailer.remove(this);
+    TailConsumer polling = ownConsumer.get();
     if (polling != null) {
       polling.wakeup();
     }
   }
 
-  private void run() {
-    try {
-      while (buffer.awaitFollowerAndRoom()) {
-        pollOnce();
-      }
-    } catch (ConnectException e) {
-      buffer.setError(e);
-    } catch (RuntimeException | Error e) {
-      buffer.setError(
-          new ConnectException("Stopped reading topic " + topic + " after an unexpected error", e));
-    } finally {
-      closeConsumer();
-    }
+  @Override
+  public Map<TopicPartition, Long> positions() {
+    Map<TopicPartition, Long> positions = new HashMap<>();
+    activeFollowers
+        .values()
+        .forEach(
+            follower -> positions.merge(follower.tailedPartition, follower.readOffset, Math::min));
+    return positions;
   }
 
-  private void closeConsumer() {
-    Consumer<byte[], byte[]> last = consumer;
-    consumer = null;
-    if (last != null) {
-      last.close(Duration.ZERO);
-    }
+  @Override
+  public void accept(TopicPartition partition, Batch batch) {
+    logContext.run(() -> decodeAndBuffer(partition, batch));
   }
 
-  private void pollOnce() {
-    try {
-      Consumer<byte[], byte[]> current =
-          requireNonNullElseGet(
-              consumer, () -> clients.newConsumer(role, Map.of("fetch.max.wait.ms", 500)));
-      consumer = current;
-      if (needsReposition.getAndSet(false)) {
-        repositionConsumer(current);
+  @Override
+  public boolean canShare() {
+    return !needsReposition.get() && buffer.wantsMore();
+  }
+
+  @Override
+  public void readAlone() {
+    clients.newThread(role, new OwnReader()).start();
+  }
+
+  /** Reads with a consumer of its own, until the tailer shares, closes or fails for good. */
+  private final class OwnReader implements Runnable {
+    private @Nullable TailConsumer consumer;
+    private long quietSinceNanos;
+    private int recordsWhileQuiet;
+
+    @Override
+    public void run() {
+      try {
+        while (buffer.awaitFollowerAndRoom()) {
+          pollOnce();
+          if (isQuiet() && sharedTailer.add(TopicTailer.this)) {
+            log.debug("The shared consumer now reads {}, because it has few new records", topic);
+            return;
+          }
+        }
+      } catch (ConnectException e) {
+        buffer.setError(e);
+      } catch (RuntimeException | Error e) {
+        buffer.setError(
+            new ConnectException(
+                "Stopped reading topic " + topic + " after an unexpected error", e));
+      } finally {
+        closeConsumer();
       }
-      if (!activeFollowers.isEmpty()) {
-        readRecords(current);
+    }
+
+    private void pollOnce() {
+      try {
+        TailConsumer current = openConsumer();
+        if (needsReposition.getAndSet(false)) {
+          activateFollowers();
+          restartQuietTime();
+        }
+        if (!activeFollowers.isEmpty()) {
+          readRecords(current);
+        }
+      } catch (FormatException | JournalLostException e) {
+        throw e;
+      } catch (KafkaException e) {
+        reportAndBackOff(e);
       }
-    } catch (WakeupException e) {
-      log.trace(
-          "Woke the reader of {}, because it is closing or its source partitions have changed",
-          topic);
-    } catch (FormatException | JournalLostException e) {
-      throw e;
-    } catch (KafkaException e) {
+    }
+
+    private void readRecords(TailConsumer current) {
+      try {
+        Map<TopicPartition, Batch> batches =
+            current.poll(positions(), isQuiet() ? SHARE_RETRY_DELAY : TailConsumer.POLL_TIMEOUT);
+        buffer.clearError();
+        batches.forEach(TopicTailer.this::decodeAndBuffer);
+        batches.values().forEach(batch -> recordsWhileQuiet += batch.records().size());
+        if (recordsWhileQuiet > MAX_QUIET_RECORDS) {
+          restartQuietTime();
+        }
+      } catch (OffsetOutOfRangeException e) {
+        needsReposition.set(true);
+        resetOutOfRangeOffsets(activeFollowers.values());
+      }
+    }
+
+    private void reportAndBackOff(KafkaException e) {
       log.debug(
           "Reading topic {} failed with {}. Trying again in {} ms",
           topic,
@@ -190,9 +247,37 @@ final class TopicTailer<T> implements AutoCloseable {
       buffer.setError(failure);
       buffer.backOff(BACKOFF);
     }
+
+    private boolean isQuiet() {
+      return System.nanoTime() - quietSinceNanos >= QUIET_TIME.toNanos();
+    }
+
+    private void restartQuietTime() {
+      quietSinceNanos = System.nanoTime();
+      recordsWhileQuiet = 0;
+    }
+
+    private TailConsumer openConsumer() {
+      if (consumer == null) {
+        consumer = new TailConsumer(clients, role);
+        ownConsumer.set(consumer);
+        restartQuietTime();
+      }
+      return consumer;
+    }
+
+    /** The next reader may have opened its consumer already. */
+    private void closeConsumer() {
+      TailConsumer last = consumer;
+      consumer = null;
+      if (last != null) {
+        ownConsumer.compareAndSet(last, null);
+        last.close();
+      }
+    }
   }
 
-  private void repositionConsumer(Consumer<byte[], byte[]> consumer) {
+  private void activateFollowers() {
     Map<TopicPartition, Follower> followers = buffer.followers();
     List<Follower> newFollowers = new ArrayList<>(followers.values());
     newFollowers.removeAll(new HashSet<>(activeFollowers.values()));
@@ -201,15 +286,6 @@ final class TopicTailer<T> implements AutoCloseable {
       resetOutOfRangeOffsets(newFollowers);
     }
     activeFollowers = followers;
-    Map<TopicPartition, Long> seekOffsets = new HashMap<>();
-    followers
-        .values()
-        .forEach(
-            follower ->
-                seekOffsets.merge(follower.tailedPartition, follower.readOffset, Math::min));
-    log.debug("Repositioning the reader of {} at {}", topic, seekOffsets);
-    consumer.assign(seekOffsets.keySet());
-    seekOffsets.forEach(consumer::seek);
   }
 
   private void resetOutOfRangeOffsets(Collection<Follower> followers) {
@@ -236,48 +312,17 @@ final class TopicTailer<T> implements AutoCloseable {
     }
   }
 
-  private void readRecords(Consumer<byte[], byte[]> consumer) {
-    try {
-      ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL_TIMEOUT);
-      buffer.clearError();
-      polled
-          .partitions()
-          .forEach(partition -> decodeAndBuffer(partition, polled.records(partition)));
-      passTransactionMarkers(consumer);
-    } catch (OffsetOutOfRangeException e) {
-      needsReposition.set(true);
-      resetOutOfRangeOffsets(activeFollowers.values());
-    }
-  }
-
-  /**
-   * Advances the followers to the consumer's position. A partition can end with a transaction's
-   * marker or with aborted records, and the followers would otherwise never reach its end.
-   */
-  private void passTransactionMarkers(Consumer<byte[], byte[]> consumer) {
-    for (TopicPartition partition : consumer.assignment()) {
-      try {
-        buffer.put(
-            activeFollowers, partition, List.of(), 0, consumer.position(partition, Duration.ZERO));
-      } catch (TimeoutException positionNotKnownYet) {
-        log.trace("The position in {} is not known yet", partition);
-      }
-    }
-  }
-
-  private void decodeAndBuffer(
-      TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> records) {
+  private void decodeAndBuffer(TopicPartition partition, Batch batch) {
     List<T> items = new ArrayList<>();
     long bytes = 0;
-    for (ConsumerRecord<byte[], byte[]> record : records) {
+    for (ConsumerRecord<byte[], byte[]> record : batch.records()) {
       T item = decoder.decode(record, source -> isWanted(source, partition, record.offset()));
       if (item != null) {
         items.add(item);
         bytes += record.serializedKeySize() + record.serializedValueSize();
       }
     }
-    buffer.put(
-        activeFollowers, partition, items, bytes, records.get(records.size() - 1).offset() + 1);
+    buffer.put(activeFollowers, partition, items, bytes, batch.to());
   }
 
   private boolean isWanted(TopicPartition source, TopicPartition partition, long offset) {

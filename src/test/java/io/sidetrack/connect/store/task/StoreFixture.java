@@ -74,6 +74,16 @@ final class StoreFixture {
     return store;
   }
 
+  /** A store of the connector with this prefix, with client settings besides the broker's. */
+  KafkaStateStore prepared(String connector, Map<String, String> moreSettings) {
+    Map<String, String> client = new HashMap<>(box.broker().clientSettings());
+    client.putAll(moreSettings);
+    KafkaStateStore store =
+        box.own(new KafkaStateStore(settings(connector, TopicLayout.of(connector, 2), client)));
+    get(store.provisionTopics(source));
+    return store;
+  }
+
   ClusterClient cluster() {
     return box.own(ClusterClient.connect(box.broker().clientSettings(), box.name("tool")));
   }

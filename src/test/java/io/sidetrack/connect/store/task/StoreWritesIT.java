@@ -159,7 +159,7 @@ class StoreWritesIT {
 
   @Test
   void closingLeavesNoThreadAndNoMBean() {
-    KafkaStateStore store = f.prepared();
+    KafkaStateStore store = f.prepared(f.prefix, Map.of("client.id", "sidetrack-" + f.prefix));
     StoreFixture.fetchAll(store, get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 1))));
     get(store.writeJournal(closedCaseEntries(f.source, 0, 1)));
     get(store.committedOffsets());
