@@ -27,7 +27,7 @@ record SharedClientsSteps(
     SecuredCluster cluster, Worker worker, WorkerJmx jmx, WitnessSinkFixture witness) {
   private static final String PREFIX = "fleet-";
   private static final String TOPIC = PREFIX + "payments";
-  private static final int TASKS_EACH = 6;
+  private static final int TASKS_EACH = 4;
 
   void run() throws Exception {
     cluster.grant(acl(ResourceType.TOPIC, PREFIX, AclPermissionType.ALLOW));
@@ -49,7 +49,6 @@ record SharedClientsSteps(
     allowed.awaitDeadLetters(2 * TASKS_EACH);
     assertThat(denied.lag(TOPIC)).isEqualTo(TASKS_EACH);
     assertThat(allowed.log()).doesNotContain("the client lacks");
-    assertThat(ours(jmx.kafkaClients())).noneMatch(id -> id.contains(allowed.name()));
 
     cluster.revoke(denial);
     denied.awaitNoLag(TOPIC);

@@ -7,6 +7,7 @@ import io.sidetrack.connect.util.Cleanup;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
@@ -24,29 +25,29 @@ import org.slf4j.LoggerFactory;
  * client, or close it after a failure, and no other borrower's work is in that client. The class is
  * thread-safe.
  *
- * <p>The pool keeps one client for every ten borrowers. If all its clients are lent, a borrower
- * waits briefly, because most loans end sooner than a new client could connect. It then opens
- * another client, so it never depends on a loan's end. Spare clients are closed once they are idle.
+ * <p>The pool keeps one client for every eight borrowers. If that many are lent, borrowers wait in
+ * turn, because most loans end sooner than a new client could connect. A slow loan does not count,
+ * so a stall makes the pool grow, and nobody depends on its end. The spare clients are closed once
+ * they are idle.
  *
  * <p>When a borrower leaves, every client is replaced. A client remembers the topics that it has
  * used, and a producer that asks for a deleted topic may make the broker create it again.
  */
 final class ClientPool<C> {
   private static final Logger log = LoggerFactory.getLogger(ClientPool.class);
-  private static final int BORROWERS_PER_CLIENT = 10;
+  private static final int BORROWERS_PER_CLIENT = 8;
 
   /**
    * When a pool grows and shrinks.
    *
-   * @param growthInterval how long a borrower waits before it opens a client. The wait starts again
-   *     when another borrower opens one, so that a burst does not open a client for each.
-   * @param longestWait how long a borrower waits at most
+   * @param slowLoan how long a loan lasts before the pool stops waiting for it
+   * @param longestWait how long a borrower waits at most, however many are ahead of it
    * @param spareIdleTime how long a single spare client may be idle. Several spare clients divide
    *     this time by their number, since a burst that needed many is less likely to recur.
    */
-  record Timing(Duration growthInterval, Duration longestWait, Duration spareIdleTime) {
+  record Timing(Duration slowLoan, Duration longestWait, Duration spareIdleTime) {
     static final Timing DEFAULT =
-        new Timing(Duration.ofMillis(50), Duration.ofMillis(500), Duration.ofSeconds(30));
+        new Timing(Duration.ofMillis(250), Duration.ofSeconds(1), Duration.ofSeconds(30));
   }
 
   private record IdleClient<C>(C client, long sinceNanos) {}
@@ -63,7 +64,6 @@ final class ClientPool<C> {
   private final Set<Loan> loans = new HashSet<>();
   private final Deque<Loan> waiting = new ArrayDeque<>();
   private final Set<Borrower> borrowers = new HashSet<>();
-  private long lastGrowthNanos = System.nanoTime();
   private boolean closingSpares;
 
   /** Creates an empty pool, which uses {@code background} only while it has spare clients. */
@@ -138,6 +138,7 @@ final class ClientPool<C> {
     private final Borrower borrower;
     private volatile @Nullable C client;
     private boolean reusable = true;
+    private long startNanos;
 
     private Loan(Borrower borrower) {
       this.borrower = borrower;
@@ -202,15 +203,14 @@ final class ClientPool<C> {
         borrowers.add(loan.borrower);
         boolean first = loan.equals(waiting.peek());
         long waitNanos = nanosUntilGrowth(arrival, first);
-        if (!idle.isEmpty() && (first || waitNanos <= 0)) {
+        if (waitNanos <= 0 || (first && !idle.isEmpty())) {
+          loan.startNanos = System.nanoTime();
           loans.add(loan);
+          if (idle.isEmpty()) {
+            log.debug("Opening a new {} client, and {} others are lent", role, loans.size() - 1);
+            return null;
+          }
           return idle.pop().client;
-        }
-        if (waitNanos <= 0) {
-          log.debug("Opening a new {} client, because the pool's {} are lent", role, loans.size());
-          lastGrowthNanos = System.nanoTime();
-          loans.add(loan);
-          return null;
         }
         NANOSECONDS.timedWait(this, waitNanos);
       }
@@ -229,11 +229,15 @@ final class ClientPool<C> {
     if (!first) {
       return untilLimit;
     }
-    if (loans.size() < clientsToKeep()) {
-      return 0;
-    }
-    long waited = Math.min(now - arrivalNanos, now - lastGrowthNanos);
-    return Math.min(untilLimit, timing.growthInterval.toNanos() - waited);
+    // A pool that keeps N clients may grow once its Nth youngest loan is slow.
+    long untilSlow =
+        loans.stream()
+            .map(loan -> timing.slowLoan.toNanos() - (now - loan.startNanos))
+            .sorted(Comparator.reverseOrder())
+            .skip(clientsToKeep() - 1L)
+            .findFirst()
+            .orElse(0L);
+    return Math.min(untilLimit, untilSlow);
   }
 
   private int clientsToKeep() {

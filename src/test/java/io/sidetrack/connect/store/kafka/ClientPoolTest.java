@@ -65,7 +65,7 @@ class ClientPoolTest {
   }
 
   @Test
-  void spareClientsAreClosedDownToOneForTenBorrowers() {
+  void spareClientsAreClosedDownToOneForEightBorrowers() {
     ClientPool<Integer> pool = pool(SOON, SOON, SOON);
     var loans = Stream.generate(() -> pool.newBorrower().borrow()).limit(20).toList();
     assertThat(open).hasSize(20);
@@ -73,7 +73,7 @@ class ClientPoolTest {
     loans.forEach(loan -> loan.giveBack());
 
     await().until(() -> threads.stream().noneMatch(Thread::isAlive));
-    assertThat(open).hasSize(2);
+    assertThat(open).hasSize(3);
   }
 
   @Test
@@ -136,7 +136,7 @@ class ClientPoolTest {
     return loan;
   }
 
-  private ClientPool<Integer> pool(Duration growth, Duration longestWait, Duration spareIdle) {
+  private ClientPool<Integer> pool(Duration slowLoan, Duration longestWait, Duration spareIdle) {
     return new ClientPool<>(
         "test",
         () -> {
@@ -147,7 +147,7 @@ class ClientPoolTest {
         },
         open::remove,
         this::startThread,
-        new ClientPool.Timing(growth, longestWait, spareIdle));
+        new ClientPool.Timing(slowLoan, longestWait, spareIdle));
   }
 
   private void startThread(Runnable work) {
