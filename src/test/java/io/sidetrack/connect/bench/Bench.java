@@ -47,6 +47,7 @@ public final class Bench implements Callable<Integer> {
     SUITES.put("probing", new ProbingSuite());
     SUITES.put("latency", new LatencySuite());
     SUITES.put("idle", new IdleSuite());
+    SUITES.put("clients", new ClientsSuite());
     SUITES.put("growth", new GrowthSuite());
     SUITES.put("hold", new HoldSuite());
     SUITES.put("workers", new WorkersSuite());
