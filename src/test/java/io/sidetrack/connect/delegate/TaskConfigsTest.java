@@ -2,10 +2,15 @@ package io.sidetrack.connect.delegate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.testplugins.MeteredSinkConnector;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class TaskConfigsTest {
   private final Map<String, String> wrapper =
@@ -42,6 +47,22 @@ class TaskConfigsTest {
         .containsAllEntriesOf(task)
         .containsEntry("task.class", Script.Task.class.getName())
         .containsOnlyKeys("pin", "login", "part", "topics", "task.class");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, 1, 0;1", "2, 2, 0 2;1", "1, 2, 0 1", "5, 8, 0;1;2"})
+  void theTasksThatTheSinkAllowsAreDealtOut(int maxTasks, int concurrency, String expected) {
+    wrapper.put("delegate.connector.class", MeteredSinkConnector.class.getName());
+    DelegateConnector connector = new DelegateConnector(config);
+    connector.start(null);
+
+    assertThat(connector.taskConfigs(maxTasks, concurrency))
+        .map(
+            packed ->
+                IntStream.range(0, TaskConfigs.subtaskCount(packed))
+                    .mapToObj(i -> TaskConfigs.unpack(new DelegateConfig(packed), i).get("number"))
+                    .collect(Collectors.joining(" ")))
+        .containsExactly(expected.split(";"));
   }
 
   @Test
